@@ -1,10 +1,13 @@
 """Tests run in float64, with JAX's silent rank and dtype promotions turned into errors."""
 
 import json
+import os
 
 import jax
 import pytest
 
+# By default each process takes three quarters of a GPU's memory, and tests run in several.
+os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
 jax.config.update("jax_enable_x64", True)
 jax.config.update("jax_numpy_rank_promotion", "raise")
 jax.config.update("jax_numpy_dtype_promotion", "strict")

@@ -10,9 +10,12 @@ import jax.numpy as jnp
 import numpy as np
 
 from .blocks import Plan, run_blocks
+from .devices import CORES, default_device, on_cpu
 from .inputs import is_traced
+from .memory import check_memory
 from .precision import unseen
-from .threads import CORES, ONE_CORE, run_threaded
+from .staging import staged
+from .threads import ONE_CORE, run_threaded
 
 MAX_GAMES = 2**31 - 1
 """The most games in one batch."""
@@ -23,7 +26,7 @@ _CPU_BLOCK = 2**20  # May be filled to give vector instructions `_LANES` games.
 _DEVICE_BLOCK = 2**24  # Fills a GPU, with room to spare in 16 GB.
 _THREADED = 2**19  # Less work than this does not repay the threads.
 _LANES, _BLOCKS_PER_CHUNK = 32, 64
-_ROUNDS_PER_SOLVE = 64  # Rounds of play count for less: a thread's start is paid once for them all.
+_THREADED_ROUNDS = 2**25  # The same for numbers times rounds, each far less work than a solve.
 
 with_options = functools.cache(functools.partial)
 """Bind a kernel's options. Equal ones give the same object, so its compiled code is found again."""
@@ -64,7 +67,7 @@ def _power_of_two(most: int) -> int:
 
 def block_size(size: int) -> int:
     """How many games to work on at once, if each has `size` numbers in its largest array."""
-    if jax.default_backend() != "cpu":
+    if not on_cpu():
         return _power_of_two(_DEVICE_BLOCK // size)
     return _power_of_two(max(_CACHE_BLOCK // size, min(_LANES, _CPU_BLOCK // size)))
 
@@ -75,13 +78,19 @@ def even_part(whole: int, most: int) -> int:
 
 
 def _plain_call(arrays: list) -> bool:
-    """Whether this is a CPU, no transformation is under way, and no data is on another device."""
-    if jax.default_backend() != "cpu":
-        return False
-    probe = jax.device_put(np.int8(0))
+    """Whether no transformation is under way, and no data is on another device."""
+    probe = staged(np.int8(0))  # Even a constant comes back traced under `jit`.
     return not is_traced(probe, arrays) and all(
-        x.devices() == probe.devices() for x in arrays if isinstance(x, jax.Array)
+        x.devices() == {default_device()} for x in arrays if isinstance(x, jax.Array)
     )
+
+
+def _check_room(plan: Plan, shapes: tuple, arrays: list) -> None:
+    """Refuse a batch whose results, and inputs from the host, will not fit on the device."""
+    hosted = [x for x in arrays if not isinstance(x, jax.Array)]
+    held = jax.tree.leaves((hosted, _whole.eval_shape(plan, shapes, arrays)))
+    needed = sum(x.size * jax.dtypes.canonicalize_dtype(x.dtype).itemsize for x in held)
+    check_memory(needed, f"The results for {plan.games:,} games", on_device=True)
 
 
 def _prepared(kernel: Callable[[Any], Any], operands: Any, ranks: Any) -> tuple[Plan, tuple, list]:
@@ -111,12 +120,16 @@ def map_games(kernel: Callable[[Any], Any], operands: Any, ranks: Any, size: int
     plan, shapes, arrays = _prepared(kernel, operands, ranks)
     games, block = plan.games, block_size(size)
     plain = (games > block or games >= _LANES) and _plain_call(arrays)
-    if plain and games * size >= _THREADED and games >= 2 * block:
+    tuned = plain and on_cpu()
+    if tuned and games * size >= _THREADED and games >= 2 * block:
         blocks = _power_of_two(min(_BLOCKS_PER_CHUNK, games // (4 * CORES * block)))
         return _on_threads(plan._replace(games=blocks * block, block=block), shapes, arrays)
     # Blocks overlap rather than pad, so few of them are evened out, in whole vectors.
     block = min(games, block, -(-even_part(games, block) // _LANES) * _LANES)
-    return (_tuned if plain else _whole)(plan._replace(block=block), shapes, arrays)
+    plan = plan._replace(block=block)
+    if plain and games > block and not tuned:
+        _check_room(plan, shapes, arrays)
+    return (_tuned if tuned else _whole)(plan, shapes, arrays)
 
 
 def map_runs(kernel: Any, operands: Any, ranks: Any, size: int, rounds: int, whole: bool) -> Any:
@@ -128,8 +141,8 @@ def map_runs(kernel: Any, operands: Any, ranks: Any, size: int, rounds: int, who
     if whole:
         return _whole(plan, shapes, [jnp.asarray(x) for x in arrays])
     runs, most = plan.games, block_size(size)
-    long = runs * size * rounds >= _ROUNDS_PER_SOLVE * _THREADED and runs >= 2 * CORES
-    if not (long and _plain_call(arrays)):
+    long = runs * size * rounds >= _THREADED_ROUNDS and runs >= 2 * CORES
+    if not (long and on_cpu() and _plain_call(arrays)):
         return map_games(kernel, operands, ranks, size)
     blocks = CORES * math.ceil(runs / (CORES * most))
     lanes = min(_LANES // 2, runs // blocks, most)

@@ -5,6 +5,8 @@ a chain of small matrix steps ten or more times slower. `staged` is the identity
 nothing on other devices. It is a primitive so that it also holds under `vmap` and for derivatives.
 """
 
+from typing import Any
+
 import jax.numpy as jnp
 from jax import Array, lax
 from jax.extend.core import Primitive
@@ -13,7 +15,7 @@ from jax.interpreters import ad, batching, mlir
 _staged = Primitive("staged")
 
 
-def staged(x: Array) -> Array:
+def staged(x: Any) -> Any:
     """Return the array of numbers `x`, computed once and stored for all that read it."""
     return _staged.bind(x)
 

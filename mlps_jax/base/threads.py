@@ -8,7 +8,6 @@ huge pages, which cost far fewer page faults.
 import collections
 import functools
 import math
-import os
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
@@ -16,10 +15,9 @@ import jax
 import numpy as np
 
 from .blocks import Plan, run_blocks
+from .devices import CORES, default_device
 from .memory import aligned, check_memory
 from .precision import float64
-
-CORES = os.cpu_count() or 1
 
 ONE_CORE: Any = {
     "xla_cpu_prefer_vector_width": 512,
@@ -28,14 +26,20 @@ ONE_CORE: Any = {
 """How to compile a loop of small blocks for a CPU. By default XLA leaves half of a wide vector unit
 idle, and splits steps of a few microseconds among threads, which costs more than the step."""
 
+_SMALL = 2**16  # Bytes.
+_helpers = ThreadPoolExecutor(CORES)  # Its threads start when first needed, and stay.
+
 
 @functools.lru_cache(maxsize=64)
-def _compiled(plan: Plan, types: tuple[jax.ShapeDtypeStruct, ...], wide: bool) -> Any:
-    """Compile once, before the threads start. `wide` only tells the cache's entries apart.
+def _compiled(plan: Plan, types: tuple[tuple, ...], *settings: Any) -> Any:
+    """Compile once, before the threads start. JAX's `settings` tell the cache's entries apart.
 
     A chunk's results are written over the last one's, since fresh memory costs as much as a solve.
     """
-    run, arguments = jax.jit(run_blocks, static_argnums=0), (list(types), np.int32(0))
+    run, arguments = (
+        jax.jit(run_blocks, static_argnums=0),
+        ([jax.ShapeDtypeStruct(*t) for t in types], np.int32(0)),
+    )
     results = run.eval_shape(plan, *arguments)
     reuse = jax.jit(functools.partial(run_blocks, plan), donate_argnums=2, keep_unused=True)
     return reuse.lower(*arguments, results).compile(ONE_CORE)
@@ -51,16 +55,17 @@ def run_threaded(plan: Plan, arrays: list[np.ndarray], batch: tuple[int, ...]) -
     """Run `plan`, which is for one chunk, over the whole batch."""
     games, size = math.prod(batch), plan.games
     wide = bool(jax.dtypes.canonicalize_dtype(np.float64) == np.float64)
-    shared = jax.device_put(
-        [None if a is None else x for x, a in zip(arrays, plan.axes, strict=True)]
-    )
+    # What every chunk reads is handed to JAX once, unless that costs more than its copies would.
+    pairs = [
+        (x if axes is None or x.nbytes < _SMALL else jax.device_put(x), axes)
+        for x, axes in zip(arrays, plan.axes, strict=True)
+    ]
 
     def cut(start: int) -> list:
-        pairs = zip(arrays, shared, strict=True)
-        return [x[start : start + size] if whole is None else whole for x, whole in pairs]
+        return [x[start : start + size] if axes is None else x for x, axes in pairs]
 
-    types = [(x.shape, jax.dtypes.canonicalize_dtype(x.dtype)) for x in cut(0)]
-    chunk = _compiled(plan, tuple(jax.ShapeDtypeStruct(*t) for t in types), wide)
+    types = tuple((x.shape, jax.dtypes.canonicalize_dtype(x.dtype)) for x in cut(0))
+    chunk = _compiled(plan, types, wide, default_device())
     shapes, structure = jax.tree.flatten(chunk.out_info)
     per_game = sum(math.prod(y.shape[1:]) * y.dtype.itemsize for y in shapes)
     check_memory(games * per_game, f"The results for {games:,} games")
@@ -83,13 +88,13 @@ def run_threaded(plan: Plan, arrays: list[np.ndarray], batch: tuple[int, ...]) -
             for result, piece in zip(results, jax.tree.leaves(pieces), strict=True):
                 result[start : start + size] = np.asarray(piece)[start - first :]
 
-    with ThreadPoolExecutor(CORES) as pool:
-        try:
-            helpers = [pool.submit(work) for _ in range(CORES - 1)]
-            work()
-            for helper in helpers:
+    try:
+        helpers = [_helpers.submit(work) for _ in range(min(CORES, len(starts)) - 1)]
+        work()
+        for helper in helpers:
+            if not helper.cancel():  # It may still be queued behind another caller's.
                 helper.result()
-        finally:
-            starts.clear()  # After an interrupt, the threads finish only the chunks that they hold.
+    finally:
+        starts.clear()  # After an interrupt, the threads finish only the chunks that they hold.
     shaped = [y.reshape(batch + y.shape[1:]) for y in results]
     return structure.unflatten(jax.device_put(shaped, may_alias=True))

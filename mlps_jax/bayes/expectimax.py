@@ -2,15 +2,15 @@
 
 import functools
 import math
-import os
 from collections.abc import Sequence
 
 import jax
 import jax.numpy as jnp
 import numpy as np
-import psutil
 from jax import Array
 
+from ..base.devices import CORES, on_cpu
+from ..base.memory import device_memory
 from ..base.staging import staged
 from ..simulation.stage import Stage
 from .beliefs import Opponents
@@ -32,11 +32,7 @@ def tree_size(opponents: Opponents, depth: int) -> int:
 
 def check_depth(opponents: Opponents, depth: int) -> None:
     """Refuse a search that cannot fit in memory, naming the deepest that can."""
-    if jax.default_backend() == "cpu":  # Every core may be searching a tree of its own.
-        free = psutil.virtual_memory().available // (os.cpu_count() or 1)
-    else:
-        device = jax.local_devices()[0].memory_stats()
-        free = device["bytes_limit"] - device["bytes_in_use"]
+    free = device_memory()[1] // (CORES if on_cpu() else 1)  # Each core may search its own tree.
     fitting = [
         d for d in range(MAX_DEPTH) if _BYTES_PER_NUMBER * tree_size(opponents, d + 1) <= free
     ]

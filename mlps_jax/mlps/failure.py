@@ -8,6 +8,7 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array
 
+from ..base.devices import on_cpu
 from ..base.inputs import at_index, first_index, is_traced
 from ..base.status import Status
 from ..games.game import player_name
@@ -68,7 +69,7 @@ def raise_unless_ok(model: Model, results: Any, status: Array) -> tuple[Any, Arr
             guarded = eqx.error_if(guarded, jnp.any(status == int(bad)), message)
         # A factor reaches the derivatives too, so the check survives jit(grad(...)).
         return jax.tree.map(lambda x: x * guarded[0], results), guarded[1]
-    if not (np.asarray(status) if jax.default_backend() == "cpu" else status).any():
+    if not (np.asarray(status) if on_cpu() else status).any():
         return results, status
     codes = np.asarray(status)
     index = first_index(codes != Status.OK)

@@ -8,11 +8,11 @@ import math
 from typing import Any, ClassVar
 
 import equinox as eqx
-import jax
 import jax.numpy as jnp
 import numpy as np
 from jax import Array
 
+from ..base.devices import on_cpu
 from ..policies.sets import from_seat
 from .agent import AbstractAgent
 from .chance import Chance
@@ -49,7 +49,7 @@ class AbstractLeaper(AbstractAgent):
     @property
     def unroll(self) -> int:
         # A GPU waits on the host at each step. On a CPU, unrolling only lengthens compilation.
-        return 1 if jax.default_backend() == "cpu" else 4
+        return 1 if on_cpu() else 4
 
     @abc.abstractmethod
     def position(self, state: Any) -> tuple[Any, Array, Any]:

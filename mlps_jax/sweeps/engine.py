@@ -12,9 +12,9 @@ import jax
 import numpy as np
 from tqdm import tqdm
 
+from ..base.devices import CORES, alike_devices, default_device, on_cpu
 from ..base.extras import require
 from ..base.precision import float64
-from ..base.threads import CORES
 from .grid import Tile, Tiling
 from .job import AbstractJob
 from .moments import Summary, merged
@@ -30,7 +30,7 @@ def _stacked(trees: Any) -> Any:
 
 def _call(program: Any, inputs: list[Any]) -> tuple[Any, Any]:
     """Return a program's function, and its argument: one tile for each device, repeated if few."""
-    devices = tuple(jax.local_devices())
+    devices = alike_devices()
     return compiled(program, devices), _stacked(inputs + inputs[-1:] * (len(devices) - len(inputs)))
 
 
@@ -50,7 +50,7 @@ def run_tiles(plan: tuple[AbstractJob, Tiling], numbers: range) -> list[Summary]
         return work[0], structure, [(x.shape, x.dtype) for x in leaves]
 
     job, tiling = plan
-    results, devices = [], jax.local_device_count()
+    results, devices = [], len(alike_devices())
     with float64():
         for (program, *_), alike in itertools.groupby((job.work(tiling, n) for n in numbers), kind):
             while inputs := [work[1] for work in itertools.islice(alike, devices)]:
@@ -70,13 +70,16 @@ class _Workers(NamedTuple):
 @contextlib.contextmanager
 def _threads(plan: tuple) -> Iterator[_Workers]:
     """XLA gives a tile one core of a CPU. On a GPU, one thread prepares while the other waits."""
-    devices = jax.local_device_count()
-    threads = max(CORES // devices, 2) if jax.default_backend() == "cpu" else 2
+    device, devices = default_device(), len(alike_devices())
+    threads = max(CORES // devices, 2) if on_cpu() else 2
+
+    def run(numbers: range) -> list[Summary]:
+        with jax.default_device(device):  # The caller's choice does not reach other threads.
+            return run_tiles(plan, numbers)
+
     pool = ThreadPoolExecutor(threads)
     try:
-        yield _Workers(
-            lambda numbers: pool.submit(run_tiles, plan, numbers), devices, lambda: 2 * threads
-        )
+        yield _Workers(lambda numbers: pool.submit(run, numbers), devices, lambda: 2 * threads)
     finally:
         pool.shutdown(cancel_futures=True)
 

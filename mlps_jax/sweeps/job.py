@@ -10,6 +10,8 @@ import jax
 import numpy as np
 
 from ..base.batching import block_size
+from ..base.devices import on_cpu
+from ..base.memory import device_memory
 from .games import Games
 from .grid import Axis, Budget, Tile, Tiling, point
 from .program import AbstractMethod, Program
@@ -87,11 +89,11 @@ class AbstractJob(abc.ABC):
         """Size the tiles for this machine's kind of device."""
         methods = [self.inputs(tile)[0] for _, tile in self.probes()]
         size, cost, held = (max(getattr(m, x) for m in methods) for x in ("size", "cost", "held"))
-        if jax.default_backend() == "cpu":
+        if on_cpu():
             room, points = _HOST_CELLS, _HOST_WORK // (size * cost)
             cells = room // size
         else:
-            room = jax.local_devices()[0].memory_stats()["bytes_limit"] // _BYTES_PER_NUMBER
+            room = device_memory()[0] // _BYTES_PER_NUMBER
             cells = min(room // size, block_size(size))
             points = _DEVICE_STEPS * cells // -(-cost // _DEVICE_STEPS)
         if self.points * size * cost > _SHARED_WORK:

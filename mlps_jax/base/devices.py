@@ -1,0 +1,24 @@
+"""The device that a call computes on: JAX's default, which `jax.default_device` can change."""
+
+import os
+from typing import Any
+
+import jax
+
+CORES = os.cpu_count() or 1
+
+
+def default_device() -> Any:
+    """Return the device that new arrays go to."""
+    chosen = jax.config.jax_default_device  # pyright: ignore[reportAttributeAccessIssue]
+    return jax.local_devices(backend=chosen)[0] if isinstance(chosen, str | None) else chosen
+
+
+def on_cpu() -> bool:
+    """Whether that is a CPU."""
+    return default_device().platform == "cpu"
+
+
+def alike_devices() -> tuple[Any, ...]:
+    """Return this process's devices of the same kind."""
+    return tuple(jax.local_devices(backend=default_device().platform))
