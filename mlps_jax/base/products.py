@@ -21,6 +21,8 @@ from .staging import staged
 WRITTEN_OUT = 32
 """The longest sum that is written out."""
 
+_WRITTEN_OUT_ON_GPU = 8  # Its reductions are fast, and longer sums take many seconds to compile.
+
 _summed = Primitive("summed")
 
 
@@ -37,7 +39,7 @@ def product(a: Array, b: Array) -> Array:
     return summed(a, b, shape=np.broadcast_shapes(a.shape, b.shape))
 
 
-def _written_out(*factors: Array, shape: tuple[int, ...]) -> Array:
+def _written_out(*factors: Array, shape: tuple[int, ...], longest: int = WRITTEN_OUT) -> Array:
     full = np.broadcast_shapes(*(x.shape for x in factors))
     axes = [axis for axis, size in enumerate(shape) if size == 1 != full[axis]]
     if not axes:
@@ -48,11 +50,11 @@ def _written_out(*factors: Array, shape: tuple[int, ...]) -> Array:
         cut = (x if x.shape[axis] == 1 else lax.index_in_dim(x, k, axis) for x in factors)
         return functools.reduce(jnp.multiply, cut)
 
-    if 0 < full[axis] <= WRITTEN_OUT:
+    if 0 < full[axis] <= longest:
         result = functools.reduce(jnp.add, map(term, range(full[axis])))
     else:
         result = functools.reduce(jnp.multiply, factors).sum(axis, keepdims=True)
-    return _written_out(staged(result) if axes[1:] else result, shape=shape)
+    return _written_out(staged(result) if axes[1:] else result, shape=shape, longest=longest)
 
 
 def _jvp(primals: Any, tangents: Any, shape: tuple[int, ...]) -> tuple[Array, Array]:
@@ -89,4 +91,6 @@ _summed.def_abstract_eval(lambda *factors, shape: jax.core.ShapedArray(shape, fa
 ad.primitive_jvps[_summed] = _jvp
 ad.primitive_transposes[_summed] = _transpose
 batching.primitive_batchers[_summed] = _batch
-mlir.register_lowering(_summed, mlir.lower_fun(_written_out, multiple_results=False))
+for _platform, _longest in (None, _WRITTEN_OUT_ON_GPU), ("cpu", WRITTEN_OUT):
+    _rule = functools.partial(_written_out, longest=_longest)
+    mlir.register_lowering(_summed, mlir.lower_fun(_rule, multiple_results=False), _platform)

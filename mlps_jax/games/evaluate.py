@@ -14,6 +14,7 @@ import jax.numpy as jnp
 import numpy as np
 
 from ..base.batching import map_games
+from ..base.fusing import fused
 from ..base.inputs import Numbers, namespace
 from ..base.precision import float64, unseen, working_dtype
 from .foreign import from_library
@@ -92,7 +93,7 @@ def _as_kernel(formula: Callable[..., Any]) -> Callable[[Any], Any]:
         results = _cast(formula, *(jnp.moveaxis(p, -1, 0) for p in payoffs))
         return jax.tree.map(lambda y: jnp.moveaxis(y, 0, -1), results)
 
-    return kernel
+    return functools.partial(fused, kernel)
 
 
 def evaluate(formula: Callable[..., T], game: Game) -> T:

@@ -8,6 +8,7 @@ import equinox as eqx
 from jax import Array
 
 from ..base.batching import map_games, with_options
+from ..base.fusing import fused
 from ..base.names import look_up
 from ..games.evaluate import as_game
 from ..games.game import Game
@@ -40,7 +41,7 @@ def run_kernel(
 
 
 def _unpacked(kernel: Callable[..., Any], operands: tuple) -> Any:
-    return kernel(*operands)
+    return fused(lambda given: kernel(*given), operands)
 
 
 def choose_route(game: Game, route: Any) -> str:

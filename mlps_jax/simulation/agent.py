@@ -54,11 +54,6 @@ class AbstractActor(eqx.Module):
         return 8
 
     @property
-    def unroll(self) -> int:
-        """How many rounds a step of the compiled loop plays. Several suit cheap rounds."""
-        return 1
-
-    @property
     def failure(self) -> str:
         """The cause of, and remedy for, a status that is not OK."""
         return (

@@ -48,10 +48,6 @@ class Independent(AbstractProfile):
         return max(agent.size for agent in self.agents)
 
     @property
-    def unroll(self) -> int:
-        return min(agent.unroll for agent in self.agents)
-
-    @property
     def failure(self) -> str:
         causes = [agent.failure for agent in self.agents]
         if len(set(causes)) == 1:

@@ -1,6 +1,5 @@
 """Playing many runs side by side. Inside the loop, every array has the runs on its last axis."""
 
-from collections.abc import Callable
 from typing import Any
 
 import jax
@@ -28,7 +27,8 @@ def call(actor: AbstractActor, method: str, *arguments: Any) -> Any:
         ]
         return jax.tree.map(lambda *xs: jnp.asarray(np.stack(xs, -1)), *each)
     leaves, structure = jax.tree.flatten(given)
-    axes = [None if x.shape[-1] == 1 else -1 for x in leaves]
+    # Even a single run is mapped, so that `fused` can tell an actor's own loops from a block's.
+    axes = [-1 if x.shape[-1] == runs else None for x in leaves]
     leaves = [x[..., 0] if axis is None else x for x, axis in zip(leaves, axes, strict=True)]
     mapped = jax.vmap(lambda *xs: one(*structure.unflatten(xs)), tuple(axes), -1, axis_size=runs)
     return mapped(*leaves)
@@ -59,21 +59,3 @@ def flat_index(indices: Any, sizes: Any) -> Any:
 def is_index(index: Array, size: int) -> Array:
     """Return flags `[size, run]` that are true at `index`."""
     return lax.broadcasted_iota(np.int32, (size, 1), 0) == index[None]
-
-
-def repeat(
-    step: Callable[[Any, Array], Any], carry: Any, start: Any, stop: Any, unroll: int
-) -> Any:
-    """Apply `step(carry, t)` for t from `start` up to `stop`, `unroll` times per loop step."""
-
-    def loop(carry: Any, start: Array, count: int) -> tuple[Any, Array]:
-        def body(both: tuple[Any, Array]) -> tuple[Any, Array]:
-            carry, t = both
-            for i in range(count):
-                carry = step(carry, t + i)
-            return carry, t + count
-
-        return lax.while_loop(lambda both: stop - both[1] >= count, body, (carry, start))
-
-    carry, start = loop(carry, start, unroll)
-    return carry if unroll == 1 else loop(carry, start, 1)[0]

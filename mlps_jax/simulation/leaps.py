@@ -12,7 +12,6 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array
 
-from ..base.devices import on_cpu
 from ..policies.sets import from_seat
 from .agent import AbstractAgent
 from .chance import Chance
@@ -45,11 +44,6 @@ class AbstractLeaper(AbstractAgent):
     def size(self) -> int:
         # A run holds many arrays of this size, and at least 16 keeps a block of them in the cache.
         return max(self.automata.policies, self.automata.states * self.automata.random_moves, 16)
-
-    @property
-    def unroll(self) -> int:
-        # A GPU waits on the host at each step. On a CPU, unrolling only lengthens compilation.
-        return 1 if on_cpu() else 4
 
     @abc.abstractmethod
     def position(self, state: Any) -> tuple[Any, Array, Any]:

@@ -9,6 +9,7 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array, lax
 
+from ..base.fusing import fused, fuses
 from ..base.indexing import pick
 from ..base.staging import staged
 from ..base.status import Status
@@ -16,10 +17,11 @@ from . import tally
 from .agent import AbstractProfile
 from .chance import Chance, Words, below, draw, fraction, threefry
 from .independent import Independent
-from .lanes import call, either, flat_index, repeat, spread
+from .lanes import call, either, flat_index, spread
 from .stage import Category, Round, Stage
 
 _BEFORE_PLAY = -1  # The round whose random numbers go to `init`.
+_FUSED_LEAPS = 4  # Between these a run's state mostly stays in a GPU's registers.
 
 
 class Job(NamedTuple):
@@ -134,6 +136,38 @@ def _round(job: Job, run: Words, noisy: bool, state: Any, t: Array) -> tuple[Any
     return after, functools.reduce(jnp.logical_and, map(_is_distribution, intended)), cell, measures
 
 
+def _stretch(noisy: bool, per_pass: int, operands: tuple[Job, Words, Progress, Array]) -> Progress:
+    """Play the rounds from a start up to a stop. Runs that leap each keep their own time.
+
+    They make `per_pass` leaps in each pass of the loop.
+    """
+    job, run, progress, bounds = operands
+    profile, stage, (start, stop) = job.profile, job.stage, bounds[:, 0]
+
+    def step(t: Any, so_far: Progress) -> Progress:
+        state, valid, cell, measures = _round(job, run, noisy, so_far.state, jnp.int32(t))
+        counts = _add(so_far.counts, Category(cell, len(so_far.counts)))
+        totals = _add(so_far.totals, measures)
+        return Progress(state, so_far.valid & valid, counts, totals, measures)
+
+    if not isinstance(profile, Independent) or profile.leaps is None:
+        return lax.fori_loop(start, stop, step, progress)
+
+    def leaps(both: tuple[Progress, Array]) -> tuple[Progress, Array]:
+        so_far, t = both
+        for _ in range(per_pass):
+            chance = Chance(run, t).branch(0)
+            state, rounds, counts, measures = profile.leap(stage, so_far.state, stop - t, chance)
+            totals = tally.add(so_far.totals, measures, rounds)
+            latest = either(rounds > 0, measures, so_far.latest)
+            so_far = Progress(state, so_far.valid, so_far.counts + counts, totals, latest)
+            t += rounds
+        return so_far, t
+
+    both = progress, jnp.full(len(run[0]), start)
+    return lax.while_loop(lambda both: both[1].min() < stop, leaps, both)[0]
+
+
 def _earned(stage: Stage, outcomes: Array, measures: dict[str, Any]) -> Array:
     """Return the mean payoffs, `[player, run]`."""
     if "payoffs" in measures:
@@ -157,31 +191,10 @@ def play(job: Job, noisy: bool, record: bool) -> dict[str, Any]:
     )[-1]
     nothing = jnp.zeros((cells, runs), np.int32), tally.empty(shapes, runs, dtype)
 
-    def step(so_far: Progress, t: Array) -> Progress:
-        state, valid, cell, measures = one_round(so_far.state, t)
-        counts = _add(so_far.counts, Category(cell, cells))
-        totals = _add(so_far.totals, measures)
-        return Progress(state, so_far.valid & valid, counts, totals, measures)
-
-    def leap(profile: Independent, so_far: Progress, t: Array, stop: Array) -> tuple[Any, Array]:
-        chance = Chance(run, t).branch(0)
-        state, rounds, counts, measures = profile.leap(stage, so_far.state, stop - t, chance)
-        totals = tally.add(so_far.totals, measures, rounds)
-        latest = either(rounds > 0, measures, so_far.latest)
-        return Progress(state, so_far.valid, so_far.counts + counts, totals, latest), t + rounds
-
-    def stretch(progress: Progress, start: Array, stop: Array) -> Progress:
-        """Play the rounds from `start` up to `stop`. Runs that leap each keep their own time."""
-        if not isinstance(profile, Independent) or profile.leaps is None:
-            return repeat(step, progress, start, stop, profile.unroll)
-
-        def body(both: Any) -> Any:
-            for _ in range(profile.unroll):
-                both = leap(profile, both[0], both[1], stop)
-            return both
-
-        both = progress, jnp.full(runs, start)
-        return lax.while_loop(lambda both: both[1].min() < stop, body, both)[0]
+    def stretch(progress: Progress, bounds: Array) -> Progress:
+        kernel = functools.partial(_stretch, noisy, _FUSED_LEAPS if fuses(runs) else 1)
+        operands = job, run, progress, bounds[:, None]
+        return kernel(operands) if profile.on_host else spread(fused(kernel, operands), runs)
 
     def summary(tallies: Any, rounds: Array) -> dict[str, Any]:
         outcomes, measures = tally.means(tallies, rounds, dtype)
@@ -192,14 +205,14 @@ def play(job: Job, noisy: bool, record: bool) -> dict[str, Any]:
     def window(carry: tuple[Progress, Any], bounds: Array) -> tuple[Any, Any]:
         """Play from one point to the next, in two spans: before the burn-in ends, and after."""
 
-        def span(carry: tuple[Progress, Any, Any], half: Array) -> tuple[Progress, Any, Any]:
+        def span(half: Any, carry: tuple[Progress, Any, Any]) -> tuple[Progress, Any, Any]:
             progress, kept, recent = carry
             progress = progress._replace(counts=nothing[0], totals=nothing[1])
-            progress = stretch(progress, bounds[half], bounds[half + 1])
+            progress = stretch(progress, lax.dynamic_slice_in_dim(bounds, half, 2))
             new = progress.counts, progress.totals
             return progress, tally.merge(kept, new, half == 1), tally.merge(recent, new)
 
-        progress, kept, recent = repeat(span, (*carry, nothing), jnp.int32(0), 2, 1)
+        progress, kept, recent = lax.fori_loop(0, 2, span, (*carry, nothing))
         point = summary(recent, bounds[2] - bounds[0]) | {"values": tally.values(progress.latest)}
         return (progress, kept), point if record else None
 

@@ -14,6 +14,7 @@ import numpy as np
 from jax import Array, lax
 from jax.sharding import Mesh, PartitionSpec
 
+from ..base.fusing import fused
 from ..base.names import look_up
 from ..base.staging import staged
 from ..base.status import Status
@@ -104,7 +105,7 @@ def _block(program: Program, operands: Any, step: Array) -> Any:
 
 @functools.partial(jax.jit, static_argnums=0)
 def _variables(program: Program, block: Any) -> dict[str, Array]:
-    found = program.method.kernel(block)
+    found = fused(program.method.kernel, block)
     table = {name: name for name in found}
     wanted = {"status", "cells", *(look_up("variable", x, table) for x in program.keep or found)}
     if set(program.reduced) & set(program.of_game):

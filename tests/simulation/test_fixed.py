@@ -6,7 +6,6 @@ import numpy as np
 import pytest
 
 import mlps_jax as mj
-from mlps_jax.simulation.leaps import AbstractLeaper
 
 PD = "prisoners-dilemma"
 
@@ -32,8 +31,7 @@ def test_play_matches_the_exact_epoch_within_sampling_error(game, policies, nois
 
 
 @pytest.mark.parametrize("noise", [0.0, 1e-30], ids=["leaping", "stepping"])
-def test_burn_in_and_trajectory_cut_at_the_right_rounds(noise, monkeypatch):
-    monkeypatch.setattr(AbstractLeaper, "unroll", 3)  # Several rounds per step, as on a GPU.
+def test_burn_in_and_trajectory_cut_at_the_right_rounds(noise):
     # Against ALLD, TF2T is the sucker in rounds 0 and 1 only.
     result = mj.simulate(PD, "TF2T", "ALLD", rounds=50, burn_in=1, points=3, runs=2, noise=noise)
     assert result.counts[0].tolist() == [[0, 1], [0, 48]]
