@@ -58,7 +58,8 @@ _FOLDS = {
 _ELEMENTWISE = frozenset(
     """abs add add_any and bitcast_convert_type convert_element_type div eq exp expm1 ge gt
     integer_pow is_finite le log log1p logistic lt max min mul ne neg not or population_count pow
-    rem select_n shift_left shift_right_logical sign sqrt square sub xor""".split()  # noqa: SIM905
+    rem select_n shift_left shift_right_arithmetic shift_right_logical sign sqrt square sub
+    xor""".split()  # noqa: SIM905
 )
 _WHOLE = frozenset(
     {"argmax", "dynamic_slice", "gather", "iota"}

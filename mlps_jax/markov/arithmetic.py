@@ -6,8 +6,10 @@ is elementwise across the batch and vectorises on any device.
 
 import abc
 import functools
+import math
 from collections.abc import Callable
 
+import jax
 import jax.numpy as jnp
 import numpy as np
 from jax import Array, lax
@@ -111,6 +113,30 @@ def _or_one(x: Array) -> Array:
     return jnp.where(x == -jnp.inf, 0, x)
 
 
+@jax.custom_jvp
+def _log(x: Array) -> Array:
+    """The logarithm of x ≥ 1, to rounding.
+
+    XLA's own takes float64 numbers one at a time on a CPU, and ten times as long. This one splits
+    x into 2ᵏ·m, with m near 1, and sums the series of log m = 2·artanh((m − 1)/(m + 1)).
+    """
+    if x.dtype != np.float64:
+        return jnp.log(x)
+    k = ((x * math.sqrt(2)).view(np.int64) >> 52) - 1023
+    m = (x.view(np.int64) - (k << 52)).view(np.float64)
+    s = (m - 1) / (m + 1)
+    series = functools.reduce(lambda tail, n: tail * (s * s) + 2 / n, range(17, 0, -2), 2 / 19)
+    return k.astype(np.float64) * math.log(2) + s * series
+
+
+_log.defjvps(lambda tangent, _, x: tangent * staged(1 / x))
+
+
+def _log_total(top: Array, shares: Array) -> Array:
+    """The logarithm of a sum, given its largest term's and the sum in units of that term."""
+    return staged(top + _log(staged(jnp.where(top == -jnp.inf, 1, shares))))
+
+
 class _Logarithmic(AbstractArithmetic):
     zero, one = -float("inf"), 0.0
 
@@ -121,20 +147,24 @@ class _Logarithmic(AbstractArithmetic):
         return jnp.exp(x)
 
     def add(self, *terms: Array) -> Array:
-        top = _or_one(lax.stop_gradient(functools.reduce(jnp.maximum, terms)))
-        return top + self.encode(PLAIN.add(*(jnp.exp(term - top) for term in terms)))
+        if len(terms) == 1:
+            return terms[0]
+        top = lax.stop_gradient(functools.reduce(jnp.maximum, terms))
+        return _log_total(top, PLAIN.add(*(jnp.exp(term - _or_one(top)) for term in terms)))
 
     def sum(self, x: Array) -> Array:
-        top = _or_one(lax.stop_gradient(largest(x)))
-        return top + self.encode(total(jnp.exp(x - top[None])))
+        if len(x) == 1:
+            return x[0]
+        top = lax.stop_gradient(largest(x))
+        return _log_total(top, total(jnp.exp(x - _or_one(top)[None])))
 
     def multiply(self, a: Array, b: Array) -> Array:
         return a + b
 
     def dot(self, a: Array, b: Array) -> Array:
         if len(a) > WRITTEN_OUT:
-            return staged(self.sum(a + b))
-        return staged(self.add(*(x + y for x, y in zip(a, b, strict=True))))
+            return self.sum(a + b)
+        return self.add(*(x + y for x, y in zip(a, b, strict=True)))
 
     def divide(self, a: Array, b: Array) -> Array:
         return a - _or_one(b)

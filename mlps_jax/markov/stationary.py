@@ -15,11 +15,11 @@ from jaxtyping import Bool, Float
 
 from ..base.products import summed
 from ..base.staging import staged
-from .arithmetic import PLAIN, AbstractArithmetic, some, total
+from .arithmetic import LOGARITHMIC, PLAIN, AbstractArithmetic, some, total
 from .classes import hubs
 
 # Up to this many states the steps are unrolled. Beyond it they loop, to bound the compile time.
-_UNROLLED = 8
+_UNROLLED = {PLAIN: 8, LOGARITHMIC: 4}
 
 
 def _rerouted(arithmetic: AbstractArithmetic, into: Array, out: Array) -> Array:
@@ -139,6 +139,6 @@ def stationary(
         states = jnp.arange(size, dtype=jnp.int32)[:, None]
         last = states == jnp.argmax(found, axis=0).astype(jnp.int32)[None]
         chain = _exchange(_exchange(chain, last).swapaxes(0, 1), last).swapaxes(0, 1)
-        x = (_unrolled if size <= _UNROLLED else _looped)(arithmetic, chain)
+        x = (_unrolled if size <= _UNROLLED[arithmetic] else _looped)(arithmetic, chain)
         x, unique = _exchange(x, last), some(found)
     return x, unique & some(x > arithmetic.zero)

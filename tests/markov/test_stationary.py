@@ -5,6 +5,7 @@ from fractions import Fraction
 
 import jax
 import jax.numpy as jnp
+import mpmath
 import numpy as np
 import pytest
 import rational
@@ -95,3 +96,15 @@ def test_reverse_mode_does_not_store_every_step(arithmetic):
     step = np.random.default_rng(1).normal(size=chain.shape) * chain
     up, down = (solved(chain + h * step, arithmetic)[0][0, 0] for h in (1e-5, -1e-5))
     assert_allclose((gradient(chain) * step).sum(), (up - down) / 2e-5, rtol=1e-6)
+
+
+def test_sums_of_logarithms_are_right_to_rounding():
+    rng = np.random.default_rng(0)
+    terms = np.log(rng.random((40, 500))) * 10.0 ** rng.uniform(-3, 2, 500)
+    terms[1:, 0], terms[:, 1], terms[:, 2] = -np.inf, -np.inf, 0
+    for count in (1, 2, 3, 40):
+        with mpmath.workdps(40):
+            exact = [float(mpmath.log(sum(map(mpmath.exp, x)))) for x in terms[:count].T]
+        given = jnp.asarray(terms[:count])
+        for found in jax.jit(LOGARITHMIC.sum)(given), jax.jit(LOGARITHMIC.add)(*given):
+            assert_allclose(found, exact, rtol=5e-16, atol=1e-15)
