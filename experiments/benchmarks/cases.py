@@ -15,24 +15,25 @@ import time
 
 import jax
 import numpy as np
-from timing import peak_memory
+from timing import GPU, peak_memory, random_games
 
 import mlps_jax as mj
 from mlps_jax.cli.app import run
 
 POLICIES = {2: "TFT, ALLD", 3: "TFT, ALLD, ALLC", 8: "reactive", 32: "memory-one"}
-LARGE = {2: 2**22, 3: 2**20, 8: 2**17, 32: 2**11}
+LARGE = (
+    {2: 2**24, 3: 2**23, 8: 2**20, 32: 2**15} if GPU else {2: 2**22, 3: 2**20, 8: 2**17, 32: 2**11}
+)
+MORE = 64 if GPU else 1  # Times as many runs and draws.
 RULES = {"proportional": mj.Proportional, "logit": mj.Logit, "greedy": mj.Greedy}
 DTYPES = ("float64", "float32")
 
 
-def games(count, dtype="float64"):
-    return mj.Game(*(0.1 + np.random.default_rng(count).random((2, count, 2, 2), dtype)))
-
-
 def batched(function, sizes, dtype="float64", **options):
     """A case yields pairs: how much work, and the call that does it."""
-    return lambda: ((n, functools.partial(function, games(n, dtype), **options)) for n in sizes)
+    return lambda: (
+        (n, functools.partial(function, random_games(n, dtype), **options)) for n in sizes
+    )
 
 
 def solved(function, n, rule):
@@ -45,10 +46,13 @@ def learner(n, rule):
 
 
 def played(player, rounds, sizes, dtype="float64", **options):
-    def play(runs):
-        return mj.simulate(games(1, dtype), player(), rounds=rounds, runs=runs, **options)
+    def calls():
+        play = functools.partial(
+            mj.simulate, random_games(1, dtype), player(), rounds=rounds, **options
+        )
+        return [(runs * rounds, functools.partial(play, runs=runs)) for runs in sizes]
 
-    return lambda: [(runs * rounds, functools.partial(play, runs)) for runs in sizes]
+    return calls
 
 
 def inferred():
@@ -89,11 +93,13 @@ for dtype in DTYPES:
     CASES |= {
         f"Nash, {dtype}": batched(mj.nash, (1, 2**22), dtype),
         f"design, {dtype}": batched(mj.design, (1, 256), dtype, at_least=0.6, throw=False),
-        f"noisy TFT rounds, {dtype}": played(lambda: "TFT", 5000, (1, 8192), dtype, noise=0.01),
-        f"Explorer rounds, {dtype}": played(mj.Explorer, 60_000, (64, 2048), dtype),
-        f"reflective rounds, {dtype}": played(mj.Reflective, 300, (1, 4096), dtype),
+        f"noisy TFT rounds, {dtype}": played(
+            lambda: "TFT", 5000, (1, 8192 * MORE), dtype, noise=0.01
+        ),
+        f"Explorer rounds, {dtype}": played(mj.Explorer, 60_000, (64, 2048 * MORE), dtype),
+        f"reflective rounds, {dtype}": played(mj.Reflective, 300, (1, 4096 * MORE), dtype),
         f"sweep of draws, reduced, {dtype}": swept(
-            312 * 10**5, "rapoport-guyer", draws=10**5, reduce="draw", dtype=dtype
+            312 * 10**5 * MORE, "rapoport-guyer", draws=10**5 * MORE, reduce="draw", dtype=dtype
         ),
     }
 CASES |= {

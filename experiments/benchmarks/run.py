@@ -18,6 +18,7 @@ SCRIPTS = (
     "samplers",
     "oracle",
     "sweep",
+    "gpu",
 )
 HERE = Path(__file__).parent
 

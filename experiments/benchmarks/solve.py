@@ -9,7 +9,7 @@ import sys
 import jax
 import numpy as np
 from peers import quantecon_solver, solvers
-from timing import best_times, report
+from timing import GPU, best_times, report
 
 import mlps_jax as mj
 
@@ -20,12 +20,10 @@ JOBS = {
     8: ("reactive", [2**16, 2**14, 200_003], 2**12),
     32: ("memory-one", [2**11], 16),
 }
-GPU = jax.default_backend() != "cpu"
 
 
 def compare(n, games):
     policies, _, sample = JOBS[n]
-    games, sample = (16 * games, sample and 16 * sample) if GPU else (games, sample)
     learner = mj.Learner(policies)
     shares = mj.outcome_frequencies([policies] * 2, (2, 2), 10).reshape(n, n, 4)
     row, column = np.random.default_rng(games).random((2, games, 2, 2))
@@ -57,12 +55,6 @@ def compare(n, games):
     )
     times |= {name: times[name] * games / len(row) for name in peers}
     report(f"{n} policies, {games:,} games", times, min(peers, key=times.get), games, "games")
-    if GPU and n == 2:
-        copy = jax.jit(lambda game: jax.tree.map(jax.numpy.copy, game))
-        seconds = best_times({"copy": lambda: copy(on_device)})["copy"]
-        moved = sum(x.nbytes for x in jax.tree.leaves((on_device, ours)))
-        share = moved / times["solve, JAX payoffs"] / (4 * on_device.payoffs[0].nbytes / seconds)
-        print(f"  solve moves its inputs and outputs at {share:.0%} of the copy bandwidth")
 
 
 if __name__ == "__main__":

@@ -8,30 +8,33 @@ import sys
 import time
 
 import jax
-import numpy as np
-from timing import best_times, peak_memory, report
+from timing import GPU, best_times, peak_memory, random_games, report
 
 import mlps_jax as mj
 
 GAMES = 78 * 4
 
 
-def main(points="1e9", dtype="float64"):
+def per_point(points, dtype, **options):
+    draws, start = round(points / GAMES), time.perf_counter()
+    ds = mj.sweep("rapoport-guyer", draws=draws, reduce="draw", dtype=dtype, **options)
+    seconds = time.perf_counter() - start
+    assert ds.attrs["count_ok"] == GAMES * draws
+    print(f"{GAMES * draws:,} points in {seconds:.1f} s: peak memory {peak_memory()}")
+    return seconds / (GAMES * draws)
+
+
+def main(points=1e10 if GPU else 1e9, dtype="float64"):
     jax.config.update("jax_enable_x64", True)
+    points = float(points)
+    per_point(points / (10 if GPU else 1000), dtype)  # The least that fills the device's tiles.
     times = {}
-    for size in (1e6, float(points)):
-        draws, start = round(size / GAMES), time.perf_counter()
-        ds = mj.sweep("rapoport-guyer", draws=draws, reduce="draw", dtype=dtype)
-        times["sweep, compiling included"] = (time.perf_counter() - start) / (GAMES * draws)
-        assert ds.attrs["count_ok"] == GAMES * draws
-        print(f"{GAMES * draws:,} points: peak memory {peak_memory()}")
-    start = time.perf_counter()
-    mj.sweep("rapoport-guyer", draws=draws, reduce="draw", dtype=dtype, keep="beta, payoffs")
-    times["sweep of β and payoffs, compiling included"] = (time.perf_counter() - start) / (
-        GAMES * draws
-    )
-    games = 2**20 if jax.default_backend() == "cpu" else 2**24
-    game = mj.Game(*jax.device_put(tuple(np.random.default_rng(0).random((2, games, 2, 2), dtype))))
+    for name, options in {"sweep": {}, "sweep of β and payoffs": {"keep": "beta, payoffs"}}.items():
+        times[f"{name}, compiling included"] = per_point(points, dtype, **options)
+        if GPU:  # There, compiling takes longer than the sweep.
+            times[f"{name}, again"] = per_point(points, dtype, **options)
+    games = 2**25 if GPU else 2**20
+    game = jax.device_put(random_games(games, dtype))
     times["solve"] = best_times({"solve": lambda: mj.solve(game)})["solve"] / games
     report(f"Draws of the Rapoport–Guyer games, reduced, {dtype}", times, "solve", 1, "points")
 

@@ -5,6 +5,20 @@ import sys
 import time
 
 import jax
+import numpy as np
+
+import mlps_jax as mj
+
+GPU = jax.default_backend() != "cpu"
+
+
+def random_games(count, dtype="float64"):
+    """2×2 games with payoffs from 0.1 to 1.1: made on the GPU if there is one, else by NumPy."""
+    shape = (count, 2, 2)
+    if GPU:
+        keys = jax.random.split(jax.random.key(count))
+        return mj.Game(*(jax.random.uniform(key, shape, dtype, 0.1, 1.1) for key in keys))
+    return mj.Game(*(0.1 + np.random.default_rng(count).random((2, *shape), dtype)))
 
 
 def best_times(contenders, repeats=9):
