@@ -6,6 +6,7 @@ import sys
 import threading
 import time
 
+import jax
 import pytest
 import xarray as xr
 from distributed import Client, LocalCluster
@@ -16,9 +17,15 @@ GIVEN = {"draws": 40_000, "epsilon": [0.1, 0.3], "reduce": "draw", "keep": "payo
 PLAYED = {"noise": [0.01, 0.1, 0.2, 0.3, 0.4], "rounds": 20_000, "runs": 16}
 
 
+def on_cpu(*arguments, **options):
+    """The other processes use the CPU too, since a GPU would round differently."""
+    with jax.default_device(jax.devices("cpu")[0]):
+        return mj.sweep(*arguments, **options)
+
+
 @pytest.fixture(scope="module")
 def alone():
-    return mj.sweep("rapoport-guyer", **GIVEN)
+    return on_cpu("rapoport-guyer", **GIVEN)
 
 
 def python(code, folder, **environment):
@@ -46,7 +53,7 @@ mj.sweep('chicken', 'TFT', 'WSLS', out='b.zarr', **{PLAYED})
     assert python(more, tmp_path, JAX_NUM_CPU_DEVICES="3").wait() == 0
     stored = [xr.open_zarr(tmp_path / f"{name}.zarr", consolidated=False) for name in "ab"]
     xr.testing.assert_identical(stored[0], alone)
-    xr.testing.assert_identical(stored[1], mj.sweep("chicken", "TFT", "WSLS", **PLAYED))
+    xr.testing.assert_identical(stored[1], on_cpu("chicken", "TFT", "WSLS", **PLAYED))
 
 
 def test_memory_does_not_grow_with_a_reduced_sweep(tmp_path):
@@ -63,6 +70,7 @@ for draws in (10**6 // 312, 10**8 // 312):
 
 def test_a_cluster_that_loses_a_worker_gives_the_same_result(alone, monkeypatch):
     monkeypatch.setattr("mlps_jax.sweeps.engine._TILES_PER_TASK", 1)
+    monkeypatch.setenv("JAX_PLATFORMS", "cpu")
     options = {"host": "127.0.0.1", "dashboard_address": None, "threads_per_worker": 1}
     with LocalCluster(n_workers=2, **options) as cluster, Client(cluster) as client:
         pids, killed = client.run(os.getpid), []
@@ -78,7 +86,7 @@ def test_a_cluster_that_loses_a_worker_gives_the_same_result(alone, monkeypatch)
 
         killer = threading.Thread(target=kill_a_busy_worker)
         killer.start()
-        ds = mj.sweep("rapoport-guyer", scheduler=cluster.scheduler_address, **GIVEN)
+        ds = on_cpu("rapoport-guyer", scheduler=cluster.scheduler_address, **GIVEN)
         killer.join()
     assert killed
     xr.testing.assert_identical(ds, alone)
