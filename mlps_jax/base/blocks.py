@@ -15,7 +15,7 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array, lax
 
-from .staging import staged
+from .staging import staged_if_real
 
 
 class Plan(NamedTuple):
@@ -35,10 +35,6 @@ def _traced_once(kernel: Callable[[Any], Any], operands: Any) -> Any:
     return kernel(operands)
 
 
-def _stored(x: Array) -> Array:
-    return staged(x) if jnp.issubdtype(x.dtype, jnp.floating) else x
-
-
 def _one_block(plan: Plan, arrays: list[Array], start: Any) -> Any:
     """Run the games from `start` on. Arrays with a row per game have been cut to them already."""
     positions = start + jnp.arange(plan.block, dtype=jnp.int32)
@@ -49,7 +45,7 @@ def _one_block(plan: Plan, arrays: list[Array], start: Any) -> Any:
             for stride, size in axes:
                 rows = rows * size + lax.rem(lax.div(positions, np.int32(stride)), np.int32(size))
             x = x.at[rows].get(mode="promise_in_bounds")
-        return _stored(jnp.moveaxis(x, 0, -1))
+        return staged_if_real(jnp.moveaxis(x, 0, -1))
 
     def games_first(y: Array) -> Array:
         return jnp.moveaxis(jnp.broadcast_to(y, (*y.shape[:-1], plan.block)), -1, 0)

@@ -167,11 +167,6 @@ def _apply(equation: Any, values: list[Any], games: int) -> Any:
         return _loop(params, values, games)
     if not any(isinstance(x, Split) for x in values):
         return bind(*values)
-    if name == "dynamic_slice" and all(isinstance(v, Literal) for v in equation.invars[1:]):
-        sizes = params["slice_sizes"]  # JAX 0.7 writes even x[0] this way.
-        last = np.subtract(values[0].shape, sizes)
-        starts = np.clip([int(v.val) for v in equation.invars[1:]], 0, last)
-        return _slice(values[0], starts, starts + sizes, None)
     if name in _WHOLE:
         axes = [-1 if isinstance(x, Split) else None for x in values]
         arrays = [joined(x.flat, x.shape) if isinstance(x, Split) else x for x in values]

@@ -7,9 +7,9 @@ from collections.abc import Iterator
 from pathlib import Path
 
 
-def check_target(path: Path, overwrite: bool) -> None:
-    """Refuse a path that cannot, or may not, be written. Call it before the work starts."""
-    if path.is_dir():
+def check_target(path: Path, overwrite: bool, folder: bool = False) -> None:
+    """Refuse a file, or a `folder`, that cannot or may not be written. Call it before the work."""
+    if path.is_dir() and not folder:
         raise ValueError(f"{path} is a folder; name a file.")
     if not path.parent.is_dir():
         raise ValueError(f"Cannot write {path}: the folder {path.parent} does not exist.")

@@ -20,6 +20,11 @@ def staged(x: Any) -> Any:
     return _staged.bind(x)
 
 
+def staged_if_real(x: Array) -> Array:
+    """`staged` for floating-point numbers. Flags and indices cost little to work out again."""
+    return staged(x) if jnp.issubdtype(x.dtype, jnp.floating) else x
+
+
 def _on_cpu(x: Array) -> Array:
     # XLA drops a barrier before it fuses loops, but it never repeats a division. The barrier hides
     # the ones until then, and LLVM removes the division afterwards.

@@ -42,8 +42,9 @@ def _restored(arithmetic: AbstractArithmetic, x: Array, into: Array, out: Array)
 def _unrolled(arithmetic: AbstractArithmetic, chain: Array) -> Array:
     if len(chain) == 1:
         return jnp.full_like(chain[0], arithmetic.one)
-    into, out = chain[:-1, -1], chain[-1, :-1]
-    rest = staged(arithmetic.add(chain[:-1, :-1], _rerouted(arithmetic, into, out)))
+    k = len(chain) - 1  # In JAX 0.7 an index of −1 is looked up at run time, which stops fusion.
+    into, out = chain[:k, k], chain[k, :k]
+    rest = staged(arithmetic.add(chain[:k, :k], _rerouted(arithmetic, into, out)))
     return staged(jnp.concatenate(_restored(arithmetic, _unrolled(arithmetic, rest), into, out)))
 
 

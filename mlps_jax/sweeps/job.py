@@ -71,12 +71,12 @@ class AbstractJob(abc.ABC):
             for i in range(len(axis)) if axis.looped else _extremes(axis):
                 yield f"At {axis.name}={axis.labels[i]}: ", point(self.axes, **{axis.name: i})
 
-    def check(self) -> None:
-        """Try the settings' values, so that a bad one is refused before the work starts."""
-        labels = self.labels(point(self.axes))
+    def tried_methods(self) -> list[AbstractMethod]:
+        """Return each probe's method, so that a bad setting is refused before the work starts."""
+        labels, methods = self.labels(point(self.axes)), []
         for where, tile in self.probes():
             try:
-                self.inputs(tile)
+                methods.append(self.inputs(tile)[0])
             except ValueError as error:
                 raise ValueError(f"{where}{error}") from None
             if self.labels(tile) != labels:
@@ -84,10 +84,10 @@ class AbstractJob(abc.ABC):
                     f"{where}the results have other states or parameters than at the first "
                     "value. Sweep them separately or, if these are not sizes, write them as floats."
                 )
+        return methods
 
-    def budget(self) -> Budget:
-        """Size the tiles for this machine's kind of device."""
-        methods = [self.inputs(tile)[0] for _, tile in self.probes()]
+    def budget(self, methods: list[AbstractMethod]) -> Budget:
+        """Size the tiles for the largest of `methods`, on this machine's kind of device."""
         size, cost, held = (max(getattr(m, x) for m in methods) for x in ("size", "cost", "held"))
         if on_cpu():
             room, points = _HOST_CELLS, _HOST_WORK // (size * cost)

@@ -16,7 +16,7 @@ from jax.sharding import Mesh, PartitionSpec
 
 from ..base.fusing import fused
 from ..base.names import look_up
-from ..base.staging import staged
+from ..base.staging import staged, staged_if_real
 from ..base.status import Status
 from ..base.threads import ONE_CORE
 from .moments import Summary, merged, no_moments, updated
@@ -98,7 +98,7 @@ def _block(program: Program, operands: Any, step: Array) -> Any:
         x = x[tuple(0 if size == 1 else i for size, i in zip(x.shape, place, strict=False))]
         own, spans = x.shape[: x.ndim - n], x.shape[x.ndim - n :]
         x = jnp.broadcast_to(x, (*own, *lanes)) if math.prod(spans) > 1 else x
-        return (staged(x) if jnp.issubdtype(x.dtype, jnp.floating) else x).reshape(*own, -1)
+        return staged_if_real(x).reshape(*own, -1)
 
     return jax.tree.map(taken, operands)
 

@@ -17,7 +17,7 @@ import numpy as np
 import xarray as xr
 
 from ..base.extras import require
-from ..base.files import whole_file
+from ..base.files import check_target, whole_file
 from ..base.status import Status
 from .engine import regions
 from .grid import Axis, Tiling
@@ -75,18 +75,11 @@ class Store:
                 self.saved = dict(saved)
 
     def _check_target(self) -> None:
-        if not self.path.parent.is_dir():
-            raise ValueError(
-                f"Cannot write {self.path}: the folder {self.path.parent} does not exist."
-            )
         if self.path.exists() and not (self.path / "zarr.json").exists():
             raise FileExistsError(
                 f"{self.path} exists and is not a Zarr store. Choose another name."
             )
-        if self.path.exists() and not self.overwrite:
-            raise FileExistsError(
-                f"{self.path} already exists. Choose another name, or pass --overwrite."
-            )
+        check_target(self.path, self.overwrite, folder=True)
 
     def resumed(self, layout: Layout) -> Tiling:
         """Return the tiles to use: those that the sweep began with, on whatever device."""

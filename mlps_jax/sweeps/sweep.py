@@ -158,15 +158,16 @@ def sweep(
             job = SimulatedJob(*common, players)
         if job.points > MAX_POINTS:
             raise ValueError(f"A sweep has at most {MAX_POINTS:,} points, not {job.points:,}.")
-        job.check()
+        methods = job.tried_methods()
         job.settings.check_used([*_KEYWORDS, *settable(family.base.actions)])
-        tiling = cut(job.axes, as_reduced(reduce, job.axes), job.budget())
+        tiling = cut(job.axes, as_reduced(reduce, job.axes), job.budget(methods))
         layout = Layout(job, tiling, preview(job, tiling))
         if isinstance(target, Path | None):
             ds = _in_memory(layout, scheduler)
         else:
-            tiling = target.resumed(layout)
-            ds = target.run(Layout(job, tiling, preview(job, tiling)), scheduler)
+            if (begun := target.resumed(layout)) != tiling:
+                layout = Layout(job, begun, preview(job, begun))
+            ds = target.run(layout, scheduler)
     if isinstance(target, Path):
         write_table(ds, target, overwrite)
     if ds.attrs[count_name(Status.OK)] < job.points:

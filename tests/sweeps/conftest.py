@@ -7,4 +7,4 @@ from mlps_jax.sweeps.job import AbstractJob
 @pytest.fixture
 def small_tiles(monkeypatch):
     """Cut even a small sweep into many tiles, with ragged edges."""
-    monkeypatch.setattr(AbstractJob, "budget", lambda job: Budget(block=8, cells=16, points=48))
+    monkeypatch.setattr(AbstractJob, "budget", lambda *_: Budget(block=8, cells=16, points=48))
