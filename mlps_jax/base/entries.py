@@ -37,6 +37,7 @@ _MOVES: dict[str, Callable[..., Any]] = {
     "broadcast_in_dim": _broadcast,
     "concatenate": lambda *xs, dimension: np.concatenate(xs, dimension),
     "reshape": _reshape,
+    "reshard": lambda x, **_: x,
     "rev": lambda x, dimensions: np.flip(x, dimensions),
     "slice": _slice,
     "split": lambda x, sizes, axis: np.split(x, np.cumsum(sizes)[:-1], axis),
@@ -56,14 +57,13 @@ _FOLDS = {
     "reduce_sum": lax.add,
 }
 _ELEMENTWISE = frozenset(
-    """abs add add_any and bitcast_convert_type convert_element_type div eq exp expm1 ge gt
+    """abs add add_any and convert_element_type div eq exp expm1 ge gt
     integer_pow is_finite le log log1p logistic lt max min mul ne neg not or population_count pow
     rem select_n shift_left shift_right_arithmetic shift_right_logical sign sqrt square sub
     xor""".split()  # noqa: SIM905
 )
-_WHOLE = frozenset(
-    {"argmax", "dynamic_slice", "gather", "iota"}
-)  # These get their operands as arrays.
+# These get their operands as arrays. Each entry of a result takes as long to compile as many sums.
+_WHOLE, _WHOLE_COST = frozenset({"argmax", "dynamic_slice", "gather"}), 16
 _CALLS = {"jit": "jaxpr", "custom_jvp_call": "call_jaxpr"}
 
 
@@ -87,13 +87,19 @@ def operations(program: Any) -> int | float:
         name = equation.primitive.name
         if inner := _inner(equation):
             return operations(inner[0])
-        if name == "while":  # Under `vmap` it has several conditions, which `_loop` would not heed.
+        if name == "while":  # Under `vmap` it may have several conditions for one game.
             test, body = equation.params["cond_jaxpr"], equation.params["body_jaxpr"]
-            return math.inf if test.out_avals[0].shape else operations(test) + operations(body)
+            return operations(test) + operations(body) if test.out_avals[0].size == 1 else math.inf
         shapes = [v.aval.shape for v in (*equation.invars, *equation.outvars)]
-        if name in _FOLDS or name in _ELEMENTWISE or name == "summed":
-            return math.prod(shapes[0] if name in _FOLDS else np.broadcast_shapes(*shapes))
-        return 0 if name in _MOVES or name in _WHOLE else math.inf
+        if any(0 in shape for shape in shapes if name not in _MOVES and name not in _WHOLE):
+            return math.inf
+        if name in _WHOLE:
+            return _WHOLE_COST * math.prod(shapes[-1]) or math.inf
+        if name in _FOLDS or (name == "bitcast_convert_type" and shapes[0] == shapes[1]):
+            return math.prod(shapes[0])
+        if name in _ELEMENTWISE or name == "summed":
+            return math.prod(np.broadcast_shapes(*shapes))
+        return 0 if name in _MOVES or name == "iota" else math.inf
 
     return sum(map(count, program.jaxpr.eqns))
 
@@ -140,7 +146,7 @@ def _folded(function: Callable[..., Array], x: Split, axes: Sequence[int]) -> Sp
 
 
 def _loop(params: dict[str, Any], values: list[Any], games: int) -> list[Split]:
-    """Go on while any game does, as a loop over a block has to."""
+    """Go on while any game does. Those that have finished keep what they have."""
     tested, read = params["cond_nconsts"], params["cond_nconsts"] + params["body_nconsts"]
     start = [_spread(x, games) for x in values[read:]]
 
@@ -153,7 +159,8 @@ def _loop(params: dict[str, Any], values: list[Any], games: int) -> list[Split]:
 
     def body(carry: list[list[Array]]) -> list[list[Array]]:
         after = evaluate(params["body_jaxpr"], values[tested:read] + arrays(carry), games)
-        return [list(_spread(x, games).flat) for x in after]
+        after = [list(_spread(x, games).flat) for x in after]
+        return jax.tree.map(functools.partial(lax.select, going(carry)), after, carry)
 
     return arrays(lax.while_loop(lambda c: going(c).any(), body, [list(x.flat) for x in start]))
 

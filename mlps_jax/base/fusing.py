@@ -30,10 +30,7 @@ def fuses(games: int) -> bool:
 
 
 def fused(kernel: Callable[[Any], Any], operands: Any) -> Any:
-    """Return `kernel(operands)`, for independent games on the last axis of every array.
-
-    A loop in `kernel` must leave a finished game's results alone while others go on.
-    """
+    """Return `kernel(operands)`, for independent games on the last axis of every array."""
     games = max(x.shape[-1] for x in jax.tree.leaves(operands))
     return _by_entries(operands, kernel=kernel, games=games) if fuses(games) else kernel(operands)
 

@@ -36,11 +36,8 @@ def _compiled(plan: Plan, types: tuple[tuple, ...], *settings: Any) -> Any:
 
     A chunk's results are written over the last one's, since fresh memory costs as much as a solve.
     """
-    run, arguments = (
-        jax.jit(run_blocks, static_argnums=0),
-        ([jax.ShapeDtypeStruct(*t) for t in types], np.int32(0)),
-    )
-    results = run.eval_shape(plan, *arguments)
+    arguments = [jax.ShapeDtypeStruct(*t) for t in types], np.int32(0)
+    results = jax.jit(run_blocks, static_argnums=0).eval_shape(plan, *arguments)
     reuse = jax.jit(functools.partial(run_blocks, plan), donate_argnums=2, keep_unused=True)
     return reuse.lower(*arguments, results).compile(ONE_CORE)
 

@@ -115,7 +115,7 @@ def _or_one(x: Array) -> Array:
 
 @jax.custom_jvp
 def _log(x: Array) -> Array:
-    """The logarithm of x ≥ 1, to rounding.
+    """The logarithm of a finite x ≥ 1, to rounding.
 
     XLA's own takes float64 numbers one at a time on a CPU, and ten times as long. This one splits
     x into 2ᵏ·m, with m near 1, and sums the series of log m = 2·artanh((m − 1)/(m + 1)).

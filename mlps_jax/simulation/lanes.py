@@ -27,8 +27,7 @@ def call(actor: AbstractActor, method: str, *arguments: Any) -> Any:
         ]
         return jax.tree.map(lambda *xs: jnp.asarray(np.stack(xs, -1)), *each)
     leaves, structure = jax.tree.flatten(given)
-    # Even a single run is mapped, so that `fused` can tell an actor's own loops from a block's.
-    axes = [-1 if x.shape[-1] == runs else None for x in leaves]
+    axes = [None if x.shape[-1] == 1 else -1 for x in leaves]
     leaves = [x[..., 0] if axis is None else x for x, axis in zip(leaves, axes, strict=True)]
     mapped = jax.vmap(lambda *xs: one(*structure.unflatten(xs)), tuple(axes), -1, axis_size=runs)
     return mapped(*leaves)

@@ -4,6 +4,7 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 import pytest
+import xarray as xr
 from jax import lax
 from numpy.testing import assert_allclose, assert_array_equal
 
@@ -47,6 +48,12 @@ def halved(x):
         return lax.while_loop(lambda both: (both[0] > 0.1).any(), step, (x, 0 * x))
 
 
+def toggled(times):
+    """Count down from the block's largest number, and flip in each game's last `times` steps."""
+    top = times.max()
+    return lax.fori_loop(0, top, lambda i, odd: odd ^ (top - 1 - i < times), times < 0)
+
+
 KERNELS = {
     "moves": lambda x, table: [
         jnp.concatenate([x[::-1, 1:], x[:, ::2]], 1).swapaxes(0, 1).reshape(8, -1),
@@ -61,7 +68,7 @@ KERNELS = {
         table.sum(0),
     ],
     "look-ups": lambda x, table: [table[:, 0][(9 * x).astype(np.int32)], x.argmax(1)],
-    "loop": lambda x, table: halved(x),
+    "loops": lambda x, table: [halved(x), toggled((9 * x[0, 0]).astype(int))],
 }
 
 
@@ -74,9 +81,19 @@ def test_each_kind_of_operation(name, evaluated):
     assert_starts_with(found, KERNELS[name](*map(jnp.asarray, operands)))
 
 
-def test_an_unknown_operation_is_left_as_written(evaluated):
-    x = np.random.default_rng(0).random((3, MANY))
-    assert_array_equal(fusing.fused(lambda x: jnp.sort(x, 0), jnp.asarray(x)), np.sort(x, 0))
+LEFT_AS_WRITTEN = {
+    "an unknown operation": lambda x: jnp.sort(x, 0),
+    "an empty sum": lambda x: x[3:].sum(0),
+    "a cast to two halves": lambda x: lax.bitcast_convert_type(x[0], np.uint32).T,
+    "a long look-up": lambda x: jnp.eye(3, 900)[(3 * x[0]).astype(np.int32)][:, 1],
+    "a loop for each entry": lambda x: jax.vmap(halved)(x)[0],
+}
+
+
+@pytest.mark.parametrize("name", LEFT_AS_WRITTEN)
+def test_what_cannot_be_fused(name, evaluated):
+    kernel, x = LEFT_AS_WRITTEN[name], jnp.asarray(np.random.default_rng(0).random((3, MANY)))
+    assert_array_equal(fusing.fused(kernel, x), kernel(x))
     assert not evaluated
 
 
@@ -136,6 +153,35 @@ def test_runs(player, noise, evaluated, monkeypatch):
         mj.simulate("stag-hunt", player, "TFT", rounds=301, runs=n, noise=noise)
         for n in (MANY, FEW)
     )
-    assert bool(evaluated) != isinstance(player, Collatz)
+    assert evaluated
     assert_array_equal(fused.counts[:FEW], plain.counts)
     assert_starts_with(fused.policies, plain.policies)
+
+
+@pytest.mark.parametrize(
+    "job",
+    [
+        lambda: mj.simulate("stag-hunt", runs=MANY),
+        lambda: mj.solve(games(), mj.Learner("TFT, ALLD, WSLS", rule="logit")),
+        lambda: mj.sweep("rapoport-guyer", draws=1000, reduce="draw"),
+    ],
+    ids=["explorers", "logit", "sweep"],
+)
+def test_the_main_jobs_are_small_enough(job, monkeypatch):
+    def reached(*_):
+        raise StopAsyncIteration  # Compiling them this way takes a CPU too long.
+
+    monkeypatch.setattr(fusing, "evaluate", reached)
+    with pytest.raises(StopAsyncIteration):
+        job()
+
+
+def test_a_sweep(monkeypatch, evaluated):
+    def swept():
+        return mj.sweep("rg57", draws=MANY, keep="payoffs")
+
+    fused = swept()
+    assert evaluated
+    monkeypatch.setattr(fusing, "LEAST_GAMES", np.inf)
+    jax.clear_caches()
+    xr.testing.assert_allclose(fused, swept(), rtol=1e-13)
