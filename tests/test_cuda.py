@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 import mlps_jax as mj
+from mlps_jax.base import fusing
 from mlps_jax.sweeps import engine
 
 GAME = mj.Game(*np.random.default_rng(0).random((2, 64, 2, 2), np.float32))
@@ -22,6 +23,7 @@ def played(*players):
 
 
 FUNCTIONS = {
+    "2 policies": solved(),
     "gradient, 2 policies": jax.grad(solved()),
     "gradient, 40 policies": jax.grad(solved(WIDE)),
     "logit": solved(mj.Learner("reactive", rule=mj.Logit(2))),
@@ -48,6 +50,14 @@ def check(function, argument):
 @pytest.mark.parametrize("name", FUNCTIONS)
 def test_functions(name):
     check(jax.jit(FUNCTIONS[name]), GAME)
+
+
+@pytest.mark.parametrize("name", ["2 policies", "explorers"])
+def test_fused_functions(name, monkeypatch):
+    monkeypatch.setattr(fusing, "on_cpu", lambda: False)
+    monkeypatch.setattr(fusing, "LEAST_GAMES", 2)
+    check(jax.jit(FUNCTIONS[name]), GAME[:3])
+    jax.clear_caches()
 
 
 def test_a_reduced_sweeps_tile(monkeypatch):

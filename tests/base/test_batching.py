@@ -51,6 +51,13 @@ def test_gradients_pass_through_blocks():
         assert_allclose(a, b, rtol=1e-12)
 
 
+def test_a_batch_that_a_gpu_cannot_hold_is_refused(monkeypatch):
+    monkeypatch.setattr("mlps_jax.base.batching.on_cpu", lambda: False)
+    monkeypatch.setattr("mlps_jax.base.memory.device_memory", lambda: (2**30, 2**29))
+    with pytest.raises(ValueError, match=r"would take 0\.6 GiB, but 0\.5 GiB of memory is free"):
+        run(np.ones((2, 3)), np.ones((5000, 1)), np.ones(5000), np.ones(3))
+
+
 def test_a_batch_that_cannot_fit_is_refused_at_once():
     def spread(rows, columns, width):
         return np.ones((2, width)), np.ones((rows, 1)), np.ones(columns), np.ones(width)
