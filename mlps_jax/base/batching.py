@@ -13,7 +13,7 @@ from .blocks import Plan, run_blocks
 from .devices import CORES, default_device, on_cpu
 from .inputs import is_traced
 from .memory import check_memory
-from .precision import unseen
+from .precision import array_types, unseen
 from .staging import staged
 from .threads import ONE_CORE, run_threaded
 
@@ -85,11 +85,18 @@ def _plain_call(arrays: list) -> bool:
     )
 
 
+@functools.lru_cache(maxsize=64)
+def _result_bytes(plan: Plan, shapes: tuple, types: tuple[tuple, ...]) -> int:
+    results = _whole.eval_shape(plan, shapes, [jax.ShapeDtypeStruct(*t) for t in types])
+    return sum(y.size * y.dtype.itemsize for y in jax.tree.leaves(results))
+
+
 def _check_room(plan: Plan, shapes: tuple, arrays: list) -> None:
     """Refuse a batch whose results, and inputs from the host, will not fit on the device."""
-    hosted = [x for x in arrays if not isinstance(x, jax.Array)]
-    held = jax.tree.leaves((hosted, _whole.eval_shape(plan, shapes, arrays)))
-    needed = sum(x.size * jax.dtypes.canonicalize_dtype(x.dtype).itemsize for x in held)
+    types = array_types(arrays)
+    pairs = zip(arrays, types, strict=True)
+    sent = sum(x.size * dtype.itemsize for x, (_, dtype) in pairs if not isinstance(x, jax.Array))
+    needed = sent + _result_bytes(plan, shapes, types)
     check_memory(needed, f"The results for {plan.games:,} games", on_device=True)
 
 

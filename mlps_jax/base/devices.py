@@ -8,9 +8,14 @@ import jax
 CORES = os.cpu_count() or 1
 
 
+def chosen_device() -> Any:
+    """Return what this thread gave `jax.default_device`: a device, a platform's name or None."""
+    return jax.config.jax_default_device  # pyright: ignore[reportAttributeAccessIssue]
+
+
 def default_device() -> Any:
     """Return the device that new arrays go to."""
-    chosen = jax.config.jax_default_device  # pyright: ignore[reportAttributeAccessIssue]
+    chosen = chosen_device()
     return jax.local_devices(backend=chosen)[0] if isinstance(chosen, str | None) else chosen
 
 

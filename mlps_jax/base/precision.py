@@ -21,6 +21,11 @@ def working_dtype(*payoffs: Any) -> np.dtype:
     return np.dtype(jax.dtypes.canonicalize_dtype(np.float32 if narrow else np.float64))
 
 
+def array_types(arrays: list) -> tuple[tuple[tuple[int, ...], np.dtype], ...]:
+    """Return each array's shape, and the type that JAX would give it."""
+    return tuple((x.shape, jax.dtypes.canonicalize_dtype(x.dtype)) for x in arrays)
+
+
 def unseen(tree: Any) -> Any:
     """Return `tree` with new views of its NumPy arrays, to hand to JAX.
 

@@ -17,7 +17,7 @@ import numpy as np
 from .blocks import Plan, run_blocks
 from .devices import CORES, default_device
 from .memory import aligned, check_memory
-from .precision import float64
+from .precision import array_types, float64
 
 ONE_CORE: Any = {
     "xla_cpu_prefer_vector_width": 512,
@@ -61,8 +61,7 @@ def run_threaded(plan: Plan, arrays: list[np.ndarray], batch: tuple[int, ...]) -
     def cut(start: int) -> list:
         return [x[start : start + size] if axes is None else x for x, axes in pairs]
 
-    types = tuple((x.shape, jax.dtypes.canonicalize_dtype(x.dtype)) for x in cut(0))
-    chunk = _compiled(plan, types, wide, default_device())
+    chunk = _compiled(plan, array_types(cut(0)), wide, default_device())
     shapes, structure = jax.tree.flatten(chunk.out_info)
     per_game = sum(math.prod(y.shape[1:]) * y.dtype.itemsize for y in shapes)
     check_memory(games * per_game, f"The results for {games:,} games")

@@ -12,7 +12,7 @@ import jax
 import numpy as np
 from tqdm import tqdm
 
-from ..base.devices import CORES, alike_devices, default_device, on_cpu
+from ..base.devices import CORES, alike_devices, chosen_device, on_cpu
 from ..base.extras import require
 from ..base.precision import float64
 from .grid import Tile, Tiling
@@ -70,7 +70,7 @@ class _Workers(NamedTuple):
 @contextlib.contextmanager
 def _threads(plan: tuple) -> Iterator[_Workers]:
     """XLA gives a tile one core of a CPU. On a GPU, one thread prepares while the other waits."""
-    device, devices = default_device(), len(alike_devices())
+    device, devices = chosen_device(), len(alike_devices())
     threads = max(CORES // devices, 2) if on_cpu() else 2
 
     def run(numbers: range) -> list[Summary]:
